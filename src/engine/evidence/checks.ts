@@ -430,3 +430,14 @@ function describeCheckHistory(
   });
   return earned ? 'red-then-green' : undefined;
 }
+
+/** The project's checks, and then the required ones. */
+export function assessUsersChecks(
+  evidence: Evidence,
+  folderState: FolderState,
+  account?: Account,
+): Check[] {
+  return [...evidence.project, ...evidence.required].map((name) =>
+    assessCheck(evidence, name, folderState, account),
+  );
+}

@@ -2,7 +2,7 @@ import { intersection } from 'lodash-es';
 import { limits } from '../base/limits';
 import { bullets, listed, oneLine, paragraphs } from '../base/prose';
 import { recordedFolderState } from '../evidence/check-list';
-import { assessCheck, checkLine, checkText } from '../evidence/checks';
+import { assessUsersChecks, checkLine, checkText } from '../evidence/checks';
 import { evidenceOf, latestRunOf } from '../evidence/evidence';
 import { problemsIn } from '../evidence/known-failures';
 import { testingOf } from '../evidence/proof/testing';
@@ -34,9 +34,7 @@ export function checkDigest(
   { forReader = false } = {},
 ): Omit<ToolReply, 'ok'> {
   const evidence = evidenceOf(task, directory);
-  const checks = [...evidence.project, ...evidence.required].map((name) =>
-    assessCheck(evidence, name, folderState, { closing: true }),
-  );
+  const checks = assessUsersChecks(evidence, folderState, { closing: true });
   if (checks.length === 0) return { text: withoutChecks(task), failing: true };
 
   const entries = checks.map((check) => {

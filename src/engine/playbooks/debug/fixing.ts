@@ -2,7 +2,7 @@ import * as z from 'zod';
 import * as prompts from './prompts';
 import { paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
-import { assessCheck } from '../../evidence/checks';
+import { assessUsersChecks } from '../../evidence/checks';
 import { testingOf } from '../../evidence/proof/testing';
 import type { GateInput, Role } from '../../model/playbook';
 import { usersChecks } from '../../model/queries';
@@ -57,10 +57,7 @@ const fix = z.object({
 
 /** Whether Taskwright has its proof already, so that the implementer need not see a test fail too. */
 function isTested({ evidence, folderState }: GateInput): boolean {
-  const checks = [...evidence.project, ...evidence.required].map((name) =>
-    assessCheck(evidence, name, folderState),
-  );
-  return testingOf(evidence, checks).kind === 'tested';
+  return testingOf(evidence, assessUsersChecks(evidence, folderState)).kind === 'tested';
 }
 
 function testProblems(

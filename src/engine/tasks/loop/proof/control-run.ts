@@ -4,7 +4,7 @@ import { compact, intersection, isEqual, sortBy } from 'lodash-es';
 import { messageOf, WriteFailed } from '../../../base/errors';
 import { standingAlterations } from '../../../evidence/check-changes';
 import { mayHaveChangedSince } from '../../../evidence/check-list';
-import { assessCheck, checkText, runsAsBefore } from '../../../evidence/checks';
+import { assessUsersChecks, checkText, runsAsBefore } from '../../../evidence/checks';
 import { nameIn } from '../../../evidence/evidence';
 import { hasTestRunner, narrowed } from '../../../evidence/invocations/narrowing';
 import { partsToRun } from '../../../evidence/invocations/rest';
@@ -55,10 +55,9 @@ export class ControlRun {
   /** Records whether the change is tested, unless a check has a new failure, which comes first. */
   async finish(folderState: FolderState): Promise<void> {
     const { parts, site, signal, evidence } = this.trials;
-    const checks = [...evidence.project, ...evidence.required];
     if (
-      !checks.every((name) =>
-        runsAsBefore(assessCheck(evidence, name, folderState, { closing: true })),
+      !assessUsersChecks(evidence, folderState, { closing: true }).every((check) =>
+        runsAsBefore(check),
       )
     )
       return;
